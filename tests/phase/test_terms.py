@@ -34,6 +34,14 @@ SORT = """
 NIM = "win(N) :- member(K, [1, 2]), M is N - K, M >= 0, \\+ win(M)."
 DRAW = "move(a, b). move(b, a). move(c, d). win(at(X)) :- move(X, Y), \\+ win(at(Y))."
 FACTORIAL = "f(0, 1). f(N, F) :- F is G * N, f(M, G), M is N - 1, N > 0."
+ROUND = """
+    e(a, b). e(b, a). e(b, c).
+    way(X, X, [X]).  way(X, Z, [X|Way]) :- e(X, Y), way(Y, Z, Way).
+"""
+QUEENS = """
+    safe([]).  safe([X-Y|Others]) :- safe(Others), member(Y, [1, 2, 3, 4]), apart(X-Y, Others).
+    apart(_, []).  apart(X-Y, [A-B|T]) :- Y =\\= B, abs(B - Y) =\\= A - X, apart(X-Y, T).
+"""
 VALUES = "v(2.5). v(1). v(3). p(a). p(b). q(b)."
 
 CASES = [
@@ -60,6 +68,13 @@ CASES = [
     (PEANO, "times(s(s(z)), s(z), Z), even(Z)", "Z = s(s(z))"),
     (SUMS, "phrase(sum(T), [1, +, 2, *, 3])", "T = plus(1,times(2,3))"),
     ("s --> []. s --> [a], s, [b].", "phrase(s, [A, B, _, _])", "A = a, B = a"),
+    (ROUND, "way(a, c, [A, B, C])", "A = a, B = b, C = c"),
+    (ROUND, "way(a, c, Way), length(Way, 5)", "Way = [a,b,a,b,c]"),
+    ("", "length(L, 2), append(L, R, [a, b, c]), length(E, 0)", "L = [a,b], R = [c], E = []"),
+    ("", "member(L, [[a], [a, b]]), \\+ length(L, 2)", "L = [a]"),
+    ("length(nile, 3).", "length(L, 3), X = [L]", "L = nile, X = [nile]"),
+    (QUEENS, "safe([1-2, 2-B, 3-C, 4-D])", "B = 4, C = 1, D = 3"),
+    ("r([], T-T). r([H|T], A-B) :- r(T, A-[H|B]).", "r([a, b], R-[])", "R = [b,a]"),
     (WALK, "walk(a, c, [a], Way)", "Way = [c,a] | Way = [c,b,a]"),
     (SORT, "sorted([f(b), b, [a], 2, f(1)], S)", "S = [2,b,f(1),f(b),[a]]"),
     (NIM, "between(1, 6, N), \\+ win(N)", "N = 3 | N = 6"),
@@ -180,6 +195,12 @@ def test_integers_grow_wider_and_are_never_wrapped():
     )
     with pytest.raises(InconclusiveError, match="more than 64 bits"):
         pynnbind.ask(parse(""), f"X is {2**63} + {2**63}")
+
+
+def test_a_search_recruits_only_the_integers_that_it_keeps():
+    result = pynnbind.ask(parse(""), "between(1, 45, X), X + X > 86")
+    assert result.answers[0].true == (("44",), ("45",))
+    assert result.cost.runs == 1
 
 
 def test_the_caller_of_a_growing_predicate_is_named_too():

@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pynnbind.logic import Aggregate, Arithmetic, Atom, Compare, Compound, Nested, Or, Scope, Var
-from pynnbind.logic.compounds import rebuilt, subterms
+from pynnbind.logic.compounds import listed, rebuilt, subterms
+from pynnbind.logic.constants import NIL
 from pynnbind.logic.terms import Body, Rule, variables
 from pynnbind.mechanisms.phase.compiler.rules import FACTS, Call, Clause, Flattener, Relation, fresh
 
 VALUE = "value"  # an operator that marks the variable of a minimum or maximum
 COUNTED = ("count", "or")  # the tags of relations whose every solution may be counted
+LONGEST_UNROLLED = 20  # items of a list whose length is written
 FEWEST_ALIKE = 3  # clauses that differ only in constants; so many become one, with facts
 
 
@@ -82,11 +84,23 @@ class TermFlattener(Flattener):
         shapes = (
             Compare("=", pair) for pair in zip(plain, head, strict=True) if pair[0] != pair[1]
         )
-        body = (*shapes, *body)
+        body = (*shapes, *map(self._unrolled, body))
         self._visible.append({*variables_in(plain), *variables(body, negated=False)})
         own = origin is None or origin.head.predicate not in self._scope.library
         super()._define(relation, plain, body, origin if own else None)
         self._visible.pop()
+
+    def _unrolled(self, goal: Any) -> Any:
+        """Write the library's `length(L, 2)` as `L = [_, _]`, which other goals can fill in."""
+        if (
+            isinstance(goal, Atom)
+            and goal.name == "length"
+            and goal.predicate in self._scope.library
+        ):
+            items, count = goal.args
+            if isinstance(items, Var) and count in map(str, range(LONGEST_UNROLLED + 1)):
+                return Compare("=", (items, listed(fresh(items.name) for _ in range(int(count)))))
+        return goal
 
     def _call(self, goal: Any) -> Call:
         if isinstance(goal, Arithmetic):
@@ -157,7 +171,7 @@ def specialised(
     """Return the clauses for calls with the arguments `shape`, as a relation of its variables."""
     found = []
     for clause in clauses:
-        names = defaultdict[Nested, Var](fresh)
+        names = defaultdict[Nested, Nested](fresh, {NIL: NIL})
         apart: tuple[Any, ...] = tuple(rebuilt(term, names.__getitem__) for term in (*head, *shape))
         equations = (Call("=", pair) for pair in zip(apart[len(head) :], clause.head, strict=True))
         found += solved(Clause(apart[: len(head)], (*equations, *clause.body), clause.origin))

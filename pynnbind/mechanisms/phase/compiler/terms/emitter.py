@@ -37,6 +37,13 @@ class _Then:
 
 
 @dataclass(frozen=True)
+class _Name:
+    """Make a constant of the integer whose bits the variable holds."""
+
+    args: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
 class Emitter:
     """`joiner.picked` has each variable's slot, and `flags` those that a table's new row raises.
 
@@ -123,6 +130,9 @@ class Emitter:
                 self._fold(step, rest)
             case Put():
                 self._put(step, rest)
+            case _Name((Var() as variable,)):
+                self.compute(self.slots[variable], unit.named("same"), self.slots[variable])
+                self.write(rest)
             case Distinct():
                 self.write(rest)
             case _Then(write):
@@ -240,7 +250,8 @@ class Emitter:
 
     def _range(self, step: Range, rest: Steps) -> None:
         variable, low, high = step.args
-        as_needed = unit.named if _needs_name(variable, rest) else str
+        untested, rest = _named_after_tests(variable, rest)
+        as_needed = unit.named if untested else str
         with self._new(variable, (step, *rest)) as (inner, slot):
             self._signal("same", high)  # only to refuse what is no integer
             with self._if(ops.Given(unit.RESULT)):
@@ -288,5 +299,18 @@ class Emitter:
 
 def _needs_name(variable: Term, steps: Steps) -> bool:
     """Say whether an integer must become a constant, or can stay a set of bits."""
-    others = (step for step in flat.every(steps) if not isinstance(step, Compute | Check | Range))
-    return any(variable in step.args for step in others)
+    on_bits = Compute | Check | Range | Distinct | _Name
+    return any(variable in step.args for step in flat.every(steps) if not isinstance(step, on_bits))
+
+
+def _named_after_tests(variable: Term, steps: Steps) -> tuple[bool, tuple[Any, ...]]:
+    """Return whether an integer is named at once, and steps that name it if it passes their tests.
+
+    So `between` takes a spare cell only for the values that are kept.
+    """
+    before = tuple(takewhile(lambda step: not _needs_name(variable, (step,)), steps))
+    if not (after := steps[len(before) :]):
+        return False, steps
+    if not any(isinstance(step, Check | Exists) for step in before):
+        return True, steps
+    return False, (*before, _Name((variable,)), *after)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pynnbind.logic import Compound, Nested, Var
 from pynnbind.logic.compounds import subterms
+from pynnbind.logic.constants import NIL
 from pynnbind.mechanisms.phase.compiler.rules import (
     Call,
     Relation,
@@ -100,7 +101,10 @@ class Modes:
                 return names.setdefault(term, Var("_", len(names)))
             return None
 
-        shape = tuple(abstracted(term, stand_in) for term in call.args)
+        def inner(term: Nested) -> Nested | None:
+            return NIL if term == NIL else stand_in(term)  # a list's end is part of its shape
+
+        shape = tuple(stand_in(term) or abstracted(term, inner) for term in call.args)
         args = tuple(term for term in names if term in bound or term not in lone)
         size = sum(isinstance(part, Compound) for term in shape for part in subterms(term))
         callers = (self._general.get(m.relation, (m.relation, 0)) for m in self._open)

@@ -11,7 +11,8 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from pynnbind.logic import Compound, Nested, Var
-from pynnbind.logic.compounds import subterms
+from pynnbind.logic.compounds import elements, subterms
+from pynnbind.logic.constants import NIL
 from pynnbind.mechanisms.phase.compiler.rules import (
     FACTS,
     PROOF,
@@ -170,10 +171,14 @@ class Draft:
     def _plain_or_shaped(self, call: Call, place: int) -> _Choice:
         plain = self._call(call, call, place)
         bound = {term for term in self.origins if isinstance(term, Var)}
-        doubtful = plain.verdict.risk and not self._has(*call.args)
+        # A known length ends a recursion that builds the list, even round a cycle of facts.
+        measured = any(_is_closed_list(call.args[i]) for i in plain.verdict.built)
+        doubtful = measured or (plain.verdict.risk and not self._has(*call.args))
         if not (doubtful and (shaped := self.modes.shaped(call, bound, self.lone))):
             return plain
-        return min(plain, self._call(call, shaped, place), key=lambda choice: choice.verdict.risk)
+        special = self._call(call, shaped, place)
+        choices = (special, plain) if measured else (plain, special)
+        return min(choices, key=lambda choice: choice.verdict.risk)
 
     def _call(self, written: Call, call: Call, place: int) -> _Choice:
         assert isinstance(call.relation, Relation)
@@ -247,6 +252,11 @@ class Draft:
         )
         verdict = Verdict(Risk.ENDLESS if endless else Risk.NONE, built, makes=bool(built))
         return replace(self, verdict=self.verdict | verdict)
+
+
+def _is_closed_list(term: Nested) -> bool:
+    items, tail = elements(term)
+    return bool(items) and tail == NIL
 
 
 def _hazard(call: Call) -> tuple[bool, bool]:
