@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 import numpy as np
 
 from pynnbind.backends.runner import check_backend
-from pynnbind.backends.simulation import checked_threads, with_recorded
+from pynnbind.backends.simulation import with_recorded
+from pynnbind.backends.threads import checked_threads
 from pynnbind.errors import CapacityError, InputError
 from pynnbind.mechanisms import Options
 from pynnbind.network import Network, redundant, rehearse

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pynnbind.backends import mpi
 from pynnbind.backends.engine import Engine, Floats
+from pynnbind.backends.threads import free_cores
 from pynnbind.network import Cells, Network
 
 # Each module has start(network, threads), a context manager that yields an Engine.
@@ -32,8 +33,13 @@ class Driver:
     def __init__(self) -> None:
         self._stack = ExitStack()
 
-    def open(self, network: Network, backend: str, threads: int) -> tuple[str, int]:
-        """Build the network. Return the engine's `cell_model` and `lag`."""
+    def open(self, network: Network, backend: str, threads: int, at_most: bool) -> tuple[str, int]:
+        """Build the network. Return the engine's `cell_model` and `lag`.
+
+        With `at_most`, it takes fewer threads on a busy machine, unless ranks must agree on them.
+        """
+        if at_most and not mpi.launched():
+            threads = min(threads, free_cores())
         module = importlib.import_module(f"{__package__}.{SIMULATORS[backend]}")
         self._engine: Engine = self._stack.enter_context(module.start(network, threads))
         self._size, self._step, self._now = len(network), network.timestep, 0

@@ -10,7 +10,8 @@ from pynnbind.backends.driver import SIMULATORS
 from pynnbind.backends.gates import restatable
 from pynnbind.backends.mpi import first_rank
 from pynnbind.backends.record import Run
-from pynnbind.backends.simulation import Simulation, Watcher, checked_threads
+from pynnbind.backends.simulation import Simulation, Watcher
+from pynnbind.backends.threads import checked_threads
 from pynnbind.errors import InputError
 from pynnbind.network import Cells, Network, as_network
 

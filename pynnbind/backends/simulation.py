@@ -1,7 +1,6 @@
 """A network that stays in a simulator, and takes input between runs."""
 
 import math
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
@@ -12,16 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from pynnbind.backends import worker
 from pynnbind.backends.driver import SIMULATORS, Turn
 from pynnbind.backends.engine import Floats, recorded
-from pynnbind.backends.gates import restatable
 from pynnbind.backends.lessons import Lessons
 from pynnbind.backends.record import Run
+from pynnbind.backends.threads import checked_threads, useful_threads
 from pynnbind.errors import InputError
 from pynnbind.network import Cells, Network, as_network
 from pynnbind.network.core import LEAD_IN, STATIC
 
-MOST_THREADS = 1024
-THREAD_COST = 25  # n threads pay from about 25 n² cells; they wait for each other every step
-GATE_COST = 0.01  # what a restated cell counts for, in literal cells
 Watcher = Callable[[float, Cells], None]  # hears the ms simulated, and the cells of new spikes
 
 
@@ -46,7 +42,7 @@ class Simulation:
                 f"The back end {backend!r} cannot keep a network alive; "
                 f"use one of {', '.join(SIMULATORS)}."
             )
-        threads = checked_threads(threads) or _threads(network)
+        chosen = checked_threads(threads)
         self.network, self._recorded = network, recorded(network)
         self._lessons = Lessons(network) if weights else None
         self._now = 0  # steps; the engine may be a little ahead
@@ -58,7 +54,9 @@ class Simulation:
         loaded = with_recorded(network, self._lessons.cells) if self._lessons else network
         self._host: worker.Here | worker.Worker | None
         self._host = worker.host(len(network) + len(network.synapses))
-        self.cell_model, self._lag = self._call("open", loaded, backend, threads)
+        self.cell_model, self._lag = self._call(
+            "open", loaded, backend, chosen or useful_threads(network), chosen is None
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -193,18 +191,3 @@ def with_recorded(network: Network, chosen: NDArray[np.bool_]) -> Network:
     cells["record"] |= chosen
     copy = replace(network, cells=cells)
     return copy.as_checked() if network.checked else copy
-
-
-def checked_threads(threads: int | None) -> int | None:
-    if threads is not None and not (
-        isinstance(threads, int | np.integer) and 1 <= threads <= MOST_THREADS
-    ):
-        raise InputError(f"threads is {threads!r}; use 1 to {MOST_THREADS}.")
-    return threads and int(threads)
-
-
-def _threads(network: Network) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    wanted = int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0] or cores or 1)
-    work = len(network) * (GATE_COST if restatable(network) else 1)
-    return max(1, min(wanted, math.isqrt(int(work) // THREAD_COST)))
