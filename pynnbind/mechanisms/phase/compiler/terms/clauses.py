@@ -90,13 +90,13 @@ class TermFlattener(Flattener):
         super()._define(relation, plain, body, origin if own else None)
         self._visible.pop()
 
+    def _is_library(self, goal: Any, name: str) -> bool:
+        library = self._scope.library
+        return isinstance(goal, Atom) and goal.name == name and goal.predicate in library
+
     def _unrolled(self, goal: Any) -> Any:
         """Write the library's `length(L, 2)` as `L = [_, _]`, which other goals can fill in."""
-        if (
-            isinstance(goal, Atom)
-            and goal.name == "length"
-            and goal.predicate in self._scope.library
-        ):
+        if self._is_library(goal, "length"):
             items, count = goal.args
             if isinstance(items, Var) and count in map(str, range(LONGEST_UNROLLED + 1)):
                 return Compare("=", (items, listed(fresh(items.name) for _ in range(int(count)))))
@@ -117,18 +117,17 @@ class TermFlattener(Flattener):
         )
 
     def _counted(self, body: Body) -> Body:
-        """Let the library's `member` hold once for each place in the list, as Prolog's does."""
+        """Let the library's `member` hold once for each place in the list, as Prolog's does.
+
+        Its `between` gives each value once, and so needs no table to tell them apart.
+        """
 
         def counted(goal: Any) -> Any:
             if isinstance(goal, Or):
                 return Or(tuple(map(self._counted, goal.branches)))
-            if isinstance(goal, Atom) and goal.name == "member":
-                return (
-                    Atom("$member", (*goal.args, fresh()))
-                    if goal.predicate in self._scope.library
-                    else goal
-                )
-            return goal
+            if self._is_library(goal, "member"):
+                return Atom("$member", (*goal.args, fresh()))
+            return Arithmetic("between", goal.args) if self._is_library(goal, "between") else goal
 
         return tuple(map(counted, body))
 

@@ -110,7 +110,7 @@ class Draft:
         """Return a test or look-up if there is one, and else the goals that could come next."""
         if cheap := next(filter(self._is_cheap, self.waiting), None):
             return [_Choice((), cheap, Step(cheap))]
-        choices = sorted(self._searches(), key=lambda choice: choice.cost)
+        choices = self._in_turn(sorted(self._searches(), key=lambda choice: choice.cost))
         first = choices[0] if choices else None
         for call in sorted(filter(self._can_compute, self.waiting), key=_hazard):
             # Arithmetic can go wrong, so it stays behind a goal that may have been put to guard it.
@@ -121,6 +121,17 @@ class Draft:
             if not guarded or (feeds and not self._has(*feeds)):
                 return [_Choice((), call, Step(call))]
         return choices
+
+    def _in_turn(self, choices: list[_Choice]) -> list[_Choice]:
+        """A goal whose values narrow none of the others does not overtake them: it multiplies."""
+        safe = [choice for choice in choices if choice.verdict.risk < Risk.UNSAFE]
+        if len(safe) < 2:
+            return choices
+        (risk, *_, place), others = safe[0].cost, safe[1:]
+        listed = {v for v in variables_in(safe[0].call.args) if v not in self.origins}
+        if not listed or any(listed.intersection(variables_in(c.call.args)) for c in others):
+            return choices
+        return sorted(choices, key=lambda c: not (c.cost[0] == risk and c.cost[-1] < place))
 
     def _is_cheap(self, call: Call) -> bool:
         if isinstance(call.relation, Relation):
