@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,7 @@ def answer(program: Program, asked: Sequence[Query], settings: Settings) -> Resu
     """Build and run a network for these queries alone, and a larger one if it runs out of room."""
     notes, cost, spent = hints(program, asked), Cost(), 0.0
     while True:
+        began = perf_counter()
         plain = _plain(program, asked, settings)
         network = settings.applied(plain)
         _check_timestep(network)
@@ -84,7 +86,8 @@ def answer(program: Program, asked: Sequence[Query], settings: Settings) -> Resu
             weights=settings.weights,
             patience=_patience(network, settings) - spent if stops else np.inf,
         )
-        cost, spent = cost.plus(run), spent + run.work_s
+        building = perf_counter() - began - run.kernel_s
+        cost, spent = cost.plus(run), spent + building + run.work_s
         unused = [name for name in settings.room if not _room(plain, name)]
         if not (larger := outgrown(plain, run, cost)):
             break

@@ -203,6 +203,12 @@ def test_a_search_recruits_only_the_integers_that_it_keeps():
     assert result.cost.runs == 1
 
 
+def test_a_network_that_ran_out_of_spare_terms_gets_more():
+    program = parse("nat(z). nat(s(N)) :- nat(N).")
+    network = pynnbind.build(program, "nat(X)", room={"spare constants": 300})
+    assert network.annotations["spare_constants"] >= 300
+
+
 def test_the_caller_of_a_growing_predicate_is_named_too():
     program = parse("grow([]). grow(L) :- grow(M), append(M, [a], L).")
     network = pynnbind.build(program, "grow(L)", room={"append/3 (++-)/2 calls": 90})

@@ -1,5 +1,6 @@
 """Prepares a program with terms or integers, and attaches the arithmetic unit to its machine."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -72,9 +73,9 @@ class FirstOrder:
     def _choose_spares(self, domain: int) -> None:
         """`domain` is the most constants that function-free questions may add."""
         planner, rooms = self._planner, self._rooms
-        self.room = {
-            str(memory): max(rooms.terms, rooms.outgrown([memory])) for memory in planner.built
-        }
+        # Each spare takes a row of its functor, so more spares need more rows.
+        least = max(rooms.terms, math.ceil(rooms.outgrown([SPARES]) / max(1, len(planner.built))))
+        self.room = {str(memory): max(least, rooms.outgrown([memory])) for memory in planner.built}
         needed = max([2 * USUAL, rooms.outgrown([SPARES]), *self.room.values()])
         count = whole_lines(min(needed, sum(self.room.values()))) if planner.built else 0
         self._spares = [spelling.spare("term", i) for i in range(count)]
