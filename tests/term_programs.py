@@ -28,13 +28,17 @@ LIBRARY = [
     ("append({1}, {2}, {0})", [LIST], [LIST, LIST]),
     ("append(_, [{1}|_], {0})", [LIST], [ATOM]),
     ("select({1}, {0}, {2})", [LIST], [ATOM, LIST]),
+    ("append([{1}], {2}, {0})", [LIST], [ATOM, LIST]),
+    ("length({1}, 2), append({2}, {1}, {0})", [LIST], [LIST, LIST]),
     ("reverse({}, {})", [LIST], [LIST]),
+    ("reverse({}, [{}, {}])", [LIST], [ATOM, ATOM]),
     ("length({}, {})", [LIST], [NUMBER]),
     ("last({}, {})", [LIST], [ATOM]),
     ("nth1({1}, {0}, {2})", [LIST], [NUMBER, ATOM]),
     ("nth0({}, {}, {})", [NUMBER, LIST], [ATOM]),
     ("sum_list([{}, {}], {})", [NUMBER, NUMBER], [NUMBER]),
     ("between(-1, 1, {})", [], [NUMBER]),
+    ("between(5, 8, {1}), {1} - 6 > {0} mod 2", [NUMBER], [NUMBER]),
     ("{} = g({}, {})", [TERM], [TERM, TERM]),
     ("{} = [{}|{}]", [LIST], [ATOM, LIST]),
 ]
@@ -177,11 +181,14 @@ class _Maker:
 
     def query(self, goal):
         text, takes, gives = goal
-        outputs = [
-            self.ground(kind) if self.rng.random() < 0.1 else "AB"[i]
-            for i, kind in enumerate(gives)
-        ]
+        outputs = [self.output(kind, name) for kind, name in zip(gives, "AB", strict=False)]
         return text.format(*map(self.ground, takes), *outputs)
+
+    def output(self, kind, name):
+        dice = self.rng.random()
+        if dice < 0.1:
+            return self.ground(kind)
+        return f"[{name}{', _' * self.rng.randint(0, 2)}]" if kind == LIST and dice < 0.4 else name
 
 
 def random_case(seed):

@@ -114,9 +114,12 @@ def _rows(answers):
     ("solve", "seeds"),
     [
         (interpret, range(60)),
-        (pynnbind.ask, range(20_024, 20_048)),
-        pytest.param(interpret, range(20_000, 20_500), marks=pytest.mark.slow),
-        pytest.param(pynnbind.ask, range(20_000, 20_500), marks=pytest.mark.slow),
+        (pynnbind.ask, range(40_000, 40_024)),
+        pytest.param(interpret, range(40_000, 40_500), marks=pytest.mark.slow),
+        *(
+            pytest.param(pynnbind.ask, range(first, first + 100), marks=pytest.mark.slow)
+            for first in range(40_000, 40_500, 100)
+        ),
     ],
 )
 def test_random_programs_equal_tabled_prolog(solve, seeds):
