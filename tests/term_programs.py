@@ -187,7 +187,7 @@ class _Maker:
     def output(self, kind, name):
         dice = self.rng.random()
         if dice < 0.1:
-            return self.ground(kind)
+            return self.ground(kind).replace("-", "")  # SWI-Prolog's `length` rejects those
         return f"[{name}{', _' * self.rng.randint(0, 2)}]" if kind == LIST and dice < 0.4 else name
 
 
