@@ -16,7 +16,7 @@ DIGITS = 10
 RANDOM_DIMENSIONS = 64
 # The two stores of a fading memory. Per second of storing, each grows by a share of what it holds
 # and takes in so much of the new item. The third number is the length that it may reach.
-STORES = {"recent": (-17.0, 24.0, 1.0), "rehearsed": (7.5, 6.0, 2.0)}
+STORES = {"recent": (-17.0, 24.0, 1.0), "rehearsed": (9.5, 7.0, 1.4)}
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _fading(net: Builder, item: Signal, storing: Signal, clear: Signal) -> Signa
     """Add `item` to two stores: one decays with each new item, and one rehearses what it has."""
     stores, span = [], 3 / np.sqrt(item.dimensions)  # of one dimension of a unit pointer
     for name, (growth, intake, length) in STORES.items():
-        kept = store(net, name, item.dimensions, span * length, 20, clear)
+        kept = store(net, name, item.dimensions, span * length, 40, clear)
         change, most = intake * item + growth * kept.output, np.hypot(intake, growth * length)
         connect(net, valve(net, change, storing, span * most), kept.input)
         stores.append(kept.output)

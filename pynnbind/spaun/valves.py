@@ -6,7 +6,8 @@ from pynnbind.circuits.nef import Ensemble, Integrator, Port, Signal, Tuning, co
 from pynnbind.network import Builder
 from pynnbind.spaun.switches import all_of, drive
 
-PASSING = Tuning(intercepts=(-0.03, 0.6), spread=0.4, noise=10.0)
+PASSING = Tuning(intercepts=(-0.03, 0.6), spread=0.4, noise=10.0, mirrored=True)
+KEEPING = Tuning(mirrored=True)  # rehearsal would amplify a bias, which all dimensions share
 LASTING = 1000.0  # ms, the synapses of a memory that must hold for seconds
 FORGET = 80.0  # per second of clearing
 
@@ -26,7 +27,7 @@ def store(
     net: Builder, name: str, dimensions: int, radius: float, size: int, clear: Signal
 ) -> Integrator:
     """Add an integrator that holds its value for seconds, and that `clear` empties."""
-    memory = Integrator(net, name, size, dimensions, radius=radius, tau=LASTING)
+    memory = Integrator(net, name, size, dimensions, radius=radius, tau=LASTING, tuning=KEEPING)
     connect(net, -FORGET * valve(net, memory.output, clear, radius / 2, 8), memory.input)
     return memory
 

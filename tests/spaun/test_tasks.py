@@ -71,6 +71,13 @@ def test_a_copy_is_more_like_the_image_than_the_usual_stroke_is():
 
 @pytest.mark.slow
 def test_the_whole_network_follows_the_best_lever():
-    [reply] = replies(spaun.exam(["B 3x12 2x20 ?"], 36))
-    assert len(reply.said) == 32
-    assert reply.said[7:12].count(3) >= 4 and reply.said[27:].count(2) >= 4
+    """The best lever can miss a few times in a row, so no fixed pulls are sure to be on it."""
+    exam = spaun.exam(["B 3x20 2x20 ?"], 36)
+
+    def follows(reply):
+        pulls = "".join(map(str, reply.said))
+        assert len(pulls) == 40
+        return "33333" in pulls[:20] and "22222" in pulls[20:39]
+
+    assert follows(*replies(exam))
+    assert not follows(*replies(exam, "reward"))

@@ -23,7 +23,8 @@ class Tuning:
 
     A cell starts to fire at its intercept and reaches its peak rate (Hz) at 1. `positive` turns
     every encoder to +1. Decoders are fitted over a ball of radius `reach`, or a normal
-    distribution of deviation `spread`, for rates that are uncertain by `noise` Hz.
+    distribution of deviation `spread`, for rates that are uncertain by `noise` Hz. With
+    `mirrored`, cells of opposite encoders are alike in pairs, so that 0 is decoded with no bias.
     """
 
     intercepts: tuple[float, float] = (-0.5, 0.9)
@@ -32,6 +33,7 @@ class Tuning:
     spread: float | None = None
     reach: float = 1.0
     noise: float = 20.0
+    mirrored: bool = False
 
     def __post_init__(self) -> None:
         if not (max(self.intercepts) < 1 and self.noise > 0):
@@ -82,6 +84,9 @@ class Ensemble:
             )
         intercepts = _evenly(rng, size, *tuning.intercepts)
         peaks = current_for(rng.uniform(*tuning.peak_rates, size), net.timestep)
+        if tuning.mirrored:
+            twin = np.arange(size) // 2 * 2
+            intercepts, peaks = intercepts[twin], peaks[twin]
         gains = peaks / (1 - intercepts)
         self.encoders = directions * (gains / radius)[:, None]
         self._offsets = RHEOBASE - gains * intercepts

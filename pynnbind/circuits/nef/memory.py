@@ -3,7 +3,7 @@
 import numpy as np
 
 from pynnbind.circuits.nef.builder import connect
-from pynnbind.circuits.nef.ensemble import Ensemble, Tuning
+from pynnbind.circuits.nef.ensemble import DEFAULT, Ensemble, Tuning
 from pynnbind.network import Builder
 
 RELAY = Tuning(intercepts=(-0.2, 0.7), spread=1 / 3)
@@ -41,10 +41,18 @@ class Integrator:
         *,
         radius: float = 1.0,
         tau: float = SLOW,
+        tuning: Tuning = DEFAULT,
         record: bool = False,
     ) -> None:
         cells = Ensemble(
-            net, [name] * dimensions, size, radius=radius, tau=tau, kind="memory", record=record
+            net,
+            [name] * dimensions,
+            size,
+            radius=radius,
+            tau=tau,
+            tuning=tuning,
+            kind="memory",
+            record=record,
         )
         self.cells, self.input, self.output = (
             cells.cells,
