@@ -114,11 +114,11 @@ def _rows(answers):
     ("solve", "seeds"),
     [
         (interpret, range(60)),
-        (pynnbind.ask, range(40_000, 40_024)),
-        pytest.param(interpret, range(40_000, 40_500), marks=pytest.mark.slow),
+        (pynnbind.ask, range(50_000, 50_024)),
+        pytest.param(interpret, range(50_000, 50_500), marks=pytest.mark.slow),
         *(
             pytest.param(pynnbind.ask, range(first, first + 100), marks=pytest.mark.slow)
-            for first in range(40_000, 40_500, 100)
+            for first in range(50_000, 50_500, 100)
         ),
     ],
 )

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 from pynnbind.logic import Compound, Nested, Var
@@ -183,7 +184,8 @@ class Draft:
         plain = self._call(call, call, place)
         bound = {term for term in self.origins if isinstance(term, Var)}
         # A known length ends a recursion that builds the list, even round a cycle of facts.
-        measured = any(_is_closed_list(call.args[i]) for i in plain.verdict.built)
+        lists = (_is_closed_list(call.args[i]) for i in plain.verdict.built)
+        measured = plain.verdict.roams and any(lists)
         doubtful = measured or (plain.verdict.risk and not self._has(*call.args))
         if not (doubtful and (shaped := self.modes.shaped(call, bound, self.lone))):
             return plain
@@ -200,9 +202,16 @@ class Draft:
         idles = recursive and origins <= {Origin.SAME}
         if recursive and not idles and Origin.SMALLER not in origins:
             verdict |= Verdict(Risk.GROWING if Origin.BUILT in origins else Risk.FED_BACK)
+        if recursive and not self._has_part_of_input(call):
+            verdict |= Verdict(roams=True)
         blind = bool(call.args) and not origins
         cost = verdict.risk, blind, recursive, len(verdict.built), mode.given.count(False), place
         return _Choice(cost, written, Step(call, mode), verdict, idles)
+
+    def _has_part_of_input(self, call: Call) -> bool:
+        given = compress(self.clause.head, self.mode.given)
+        parts = {part for term in given for part in subterms(term) if part != term}
+        return any(term in parts and not is_ground(term) for term in call.args)
 
     def _after(self, choice: _Choice) -> "Draft":
         call, origins = choice.step.call, dict(self.origins)
@@ -221,8 +230,10 @@ class Draft:
             origins = _matched(origins, [other], self._origin(known))
         elif not call.negated:
             origins = _matched(origins, [t for t in call.args if not self._has(t)], Origin.SMALLER)
-        idle = choice.verdict.idle | {choice.step.mode} if choice.idles else frozenset()
-        verdict = self.verdict | Verdict(choice.verdict.risk, idle=idle, makes=self._makes(choice))  # type: ignore[arg-type]
+        callee, mode = choice.verdict, choice.step.mode
+        idle = callee.idle | {mode} if mode and choice.idles else frozenset()
+        own = Verdict(callee.risk, idle=idle, makes=self._makes(choice), roams=callee.roams)
+        verdict = self.verdict | own
         waiting = tuple(other for other in self.waiting if other is not choice.call)
         steps = (*self.steps, choice.step)
         return replace(self, origins=origins, waiting=waiting, steps=steps, verdict=verdict)

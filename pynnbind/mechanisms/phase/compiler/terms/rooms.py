@@ -15,7 +15,7 @@ USUAL, FEWEST = 30, 12  # rows of a table, spare terms and spare integers, at fi
 ALL_ROWS = 500  # at first; many tables start smaller, as each gets a small share of the work
 SMALLEST = 2  # rows of a table with no arguments, which is full when its last row is taken
 # To spare runs, tables grow together while they are cheap, and then stay within a factor.
-CHEAP, LAG = 100, 3
+CHEAP, CHEAP_SHARES, LAG = 100, 4, 3
 HEADROOM = 4  # bits above the widest integer that is written
 
 
@@ -28,7 +28,10 @@ class Rooms:
         least = max(depth + depth // 4, largest // LAG)
         self._integers = max(USUAL, least)
         self.terms = max(USUAL, least, min(largest, CHEAP))
-        self._rows = max(FEWEST, min(USUAL, ALL_ROWS // max(1, tables)), least, min(largest, CHEAP))
+        share = ALL_ROWS // max(1, tables)
+        self._rows = max(
+            FEWEST, min(USUAL, share), least, min(largest, CHEAP, CHEAP_SHARES * share)
+        )
 
     def outgrown(self, names: Iterable[object]) -> int:
         return max(self._outgrown.get(str(name), 0) for name in names)

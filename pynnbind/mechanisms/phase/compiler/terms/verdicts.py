@@ -41,19 +41,22 @@ class LooseEnd(NamedTuple):
 class Verdict:
     """`built` has the outputs that may be new terms; `idle` the modes called with no progress.
 
-    A mode that `makes` nothing only looks at facts, and at terms that are there already.
+    A mode that `makes` nothing only looks at facts, and at terms that are there already. One that
+    `roams` has a recursive call that gets no part of its caller's input, and so may go in circles.
     """
 
     risk: Risk = Risk.NONE
     built: frozenset[int] = frozenset()
     idle: frozenset[Mode] = frozenset()
     makes: bool = False
+    roams: bool = False
     unbound: LooseEnd | None = field(default=None, compare=False)
 
     def __or__(self, other: "Verdict") -> "Verdict":
         risk, unbound = max(self.risk, other.risk), self.unbound or other.unbound
         built, idle = self.built | other.built, self.idle | other.idle
-        return Verdict(risk, built, idle, self.makes or other.makes, unbound)
+        makes, roams = self.makes or other.makes, self.roams or other.roams
+        return Verdict(risk, built, idle, makes, roams, unbound)
 
 
 class Step(NamedTuple):
