@@ -62,7 +62,8 @@ def outcomes(label: str, cases: list[tuple], **options: str) -> None:
         if outcome != "right":
             print(f"  seed {seed}: {outcome}: {size}", flush=True)
     cpu = (time.process_time() - cpu) / len(cases)
-    print(f"{label}: {dict(tally)}; {cpu:.1f} CPU s each, at most {max(seconds):.1f} s; {size}")
+    times = f"{cpu:.1f} CPU s each, at most {max(seconds):.1f} s"
+    print(f"{label}: {dict(tally)}; {times}; {size}", flush=True)
 
 
 def gates(names: list[str], count: int) -> None:

@@ -20,15 +20,17 @@ from pynnbind.mechanisms import Options
 from pynnbind.mechanisms.kiela.limits import admitted, terms
 from pynnbind.network import Network
 
-MOST_BINDINGS = 8  # `scripts/benchmark_cortical.py capacity` measures it
+MOST_BINDINGS = 16  # `scripts/benchmark_cortical.py capacity` measures it
 MOST_QUERIES = 16
 LESSON, PAUSE = 1000.0, 60.0  # ms, for each binding
 LESSON_RATE = 25.0  # Hz
 PACE = 2.5  # times the models' STDP steps, since a lesson is shorter than theirs
 TO_OWN, TO_RIVALS = 0.015, 0.008  # µS; less than the models need, since nothing can echo
 REST = -67.0  # mV; lower than theirs, so that stray spikes of roles do not add up to a recall
-DRIVE, DRIVE_DELAY = 0.05, 1.0  # µS and ms, from a probe's volley to its role
-RECALL_TIME = 7.5  # ms from a probe's volley to that of the filler
+# µS and ms, from a probe's volley to its role. With more, three stray spikes of the probe would
+# fire the role, whose filler's inhibition then spoils the next real recall.
+DRIVE, DRIVE_DELAY = 0.036, 1.0
+RECALL_TIME = 8.2  # ms from a probe's volley to that of the filler
 HEARING = 1.4 * gamma.UNIT  # so that 7 of a filler's 10 cells make a volley
 
 

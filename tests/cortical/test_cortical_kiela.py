@@ -82,5 +82,5 @@ def test_other_facts_change_only_what_the_lessons_reach():
 
 
 def test_more_than_the_capacity_is_refused():
-    with pytest.raises(CapacityError, match="10 bindings"):
-        ask(" ".join(f"loves(a{i}, b)." for i in range(5)), "loves(X, b)")
+    with pytest.raises(CapacityError, match="18 bindings"):
+        ask(" ".join(f"loves(a{i}, b)." for i in range(9)), "loves(X, b)")
