@@ -14,8 +14,8 @@ Layers = Mapping[int, Cells]  # by argument position: a cell per constant
 ALL_KEYS = 0.8  # the strength of all a node's keys together
 
 
-def key_strength(keys: int, strongest: float = AND) -> float:
-    return min(strongest, ALL_KEYS / max(1, keys))
+def key_strength(keys: int) -> float:
+    return min(AND, ALL_KEYS / max(1, keys))
 
 
 def go_strength(key: float, cued: int) -> float:
@@ -34,11 +34,10 @@ class Triangles:
     cells: Cells
     keys: Layers
     values: Layers
-    strongest_key: float = AND
 
     @property
     def key(self) -> float:
-        return key_strength(len(self.keys), self.strongest_key)
+        return key_strength(len(self.keys))
 
     def go(self, cued: int) -> float:
         """Return the strength of the go pulse for a look-up with `cued` arguments given."""

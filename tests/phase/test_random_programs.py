@@ -10,7 +10,7 @@ from oracles import needs_prolog, prolog, rows, stable, well_founded
 from programs import random_program
 from pynnbind.mechanisms.phase import machine
 from pynnbind.mechanisms.phase.compiler import planner
-from pynnbind.mechanisms.phase.machine import actions, forwarding
+from pynnbind.mechanisms.phase.machine import actions, forwarding, picker
 
 
 def spiking(text, queries, seed):
@@ -61,7 +61,7 @@ def test_the_circuits_of_large_networks_give_the_well_founded_model(seeds, monke
     """Small programs, built with the drivers, relays, forwarders and tables that large ones get."""
     monkeypatch.setattr(actions, "LARGEST_DIRECT", 1)
     monkeypatch.setattr(machine, "LARGE", 0)
-    monkeypatch.setattr(machine, "HURRIED", 0)
+    monkeypatch.setattr(picker, "HURRIED", 0)
     monkeypatch.setattr(forwarding, "MANY", 0)
     monkeypatch.setattr(planner, "LARGEST_MATRIX", 0)
     for seed in seeds:

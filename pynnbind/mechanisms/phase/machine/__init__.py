@@ -5,9 +5,10 @@ The machine is re-entrant. A routine starts on a spike, fires `done`, and leaves
 
 from dataclasses import dataclass
 
-from pynnbind.mechanisms.phase.compiler.operations import Bind, ForEach, Plan, Show, walk
+from pynnbind.mechanisms.phase.compiler.operations import Bind, Plan, Show
 from pynnbind.mechanisms.phase.machine.forwarding import forwarded
 from pynnbind.mechanisms.phase.machine.memories import Contents, Memories, Usage
+from pynnbind.mechanisms.phase.machine.picker import replaced_slots
 from pynnbind.mechanisms.phase.machine.scheduler import Scheduler
 from pynnbind.mechanisms.phase.machine.sequencer import Lags, Sequencer
 from pynnbind.mechanisms.phase.machine.signals import cells_of
@@ -19,7 +20,6 @@ __all__ = ["POWER_UP", "Contents", "Lexicon", "Machine", "assemble"]
 
 # A simulator keeps a buffer as long as the longest latency for every cell.
 LARGE, SHORT_REACH, LONG_REACH = 10_000, 12, 64  # cells, ms, ms
-HURRIED = 20  # constants
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,7 @@ def assemble(
     steps = list(plan.walk())
     shown = {slot for step in steps if isinstance(step, Show) for slot in step.slots}
     names = {step.variable for step in steps if isinstance(step, Bind) and step.slot in shown}
-    # Each pass of a loop shows its set where the last one was, as soon as that has been read.
-    # That narrows the picker's margin, so a small network waits instead.
-    loops = (s for s in steps if isinstance(s, ForEach) and len(words.ordered) >= HURRIED)
-    replaced = {s.values for loop in loops for s in walk(loop.body) if isinstance(s, Show)}
+    replaced = replaced_slots(plan, len(words.ordered))
     units = Units(plan, usage, words, contents, bool(replaced))
     scheduler, starts = Scheduler(units.ring.period), {}
     sequencer = Sequencer(scheduler, units, names, replaced)

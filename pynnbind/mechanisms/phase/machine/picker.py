@@ -8,6 +8,7 @@ from collections.abc import Collection
 from pynnbind.circuits import gates
 from pynnbind.circuits.gates import AND, FORCE, HOP, SLOT, VETO
 from pynnbind.circuits.pick import PICK, pick_first
+from pynnbind.mechanisms.phase.compiler.operations import ForEach, Plan, Show, walk
 from pynnbind.mechanisms.phase.machine.actions import Action, Layer, Use, gate
 from pynnbind.mechanisms.phase.machine.bus import Bus
 from pynnbind.mechanisms.phase.machine.ring import Ring, Slot
@@ -16,6 +17,13 @@ from pynnbind.network import Builder
 POOL_LEAD = PICK + HOP  # ms by which a pool fires before its slot
 REPLACE = POOL_LEAD  # ms from a volley of the bus to the turn whose set it replaces
 SHARED = 0.4  # the strength of the pool and of the bus, if both reach the `picked` cells
+HURRIED = 20  # constants, from which the time that replacing saves is worth its narrower margin
+
+
+def replaced_slots(plan: Plan, constants: int) -> set[int]:
+    """Return the slots in which each pass of a loop shows its set as soon as the last was read."""
+    loops = (step for step in plan.walk() if isinstance(step, ForEach) and constants >= HURRIED)
+    return {step.values for loop in loops for step in walk(loop.body) if isinstance(step, Show)}
 
 
 class Picker:
