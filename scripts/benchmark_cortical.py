@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 import pynnbind
-from pynnbind import backends
 from pynnbind.cortical import kiela, queries, trials
 
 FIRST_SEED = 20_000
@@ -47,7 +46,7 @@ def models(names: list[str], count: int) -> None:
 
 def outcomes(label: str, cases: list[tuple], **options: str) -> None:
     """Ask each (program, queries) on a seed of its own, and count how it turns out."""
-    tally, seconds, cpu = Counter(right=0, inconclusive=0, wrong=0), [], time.process_time()
+    tally, seconds = Counter(right=0, inconclusive=0, wrong=0), []
     for seed, (program, asked) in enumerate(cases, FIRST_SEED):
         wanted = [(a.true, a.undefined) for a in pynnbind.ask(program, asked)]
         began = time.perf_counter()
@@ -61,8 +60,7 @@ def outcomes(label: str, cases: list[tuple], **options: str) -> None:
         tally[outcome] += 1
         if outcome != "right":
             print(f"  seed {seed}: {outcome}: {size}", flush=True)
-    cpu = (time.process_time() - cpu) / len(cases)
-    times = f"{cpu:.1f} CPU s each, at most {max(seconds):.1f} s"
+    times = f"median {np.median(seconds):.1f} s, at most {max(seconds):.1f} s"
     print(f"{label}: {dict(tally)}; {times}; {size}", flush=True)
 
 
@@ -95,6 +93,5 @@ if __name__ == "__main__":
     parser.add_argument("only", nargs="*", help="these models, programs or sizes")
     parser.add_argument("--seeds", type=int, help="how many")
     args = parser.parse_args()
-    backends.claim_process()
     measure, seeds = parts[args.part]
     measure(args.only, args.seeds or seeds)

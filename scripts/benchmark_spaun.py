@@ -9,7 +9,7 @@ from collections import defaultdict
 import numpy as np
 
 import pynnbind
-from pynnbind import backends, spaun
+from pynnbind import spaun
 from pynnbind.circuits import nef
 from pynnbind.circuits.nef.cleanup import onsets
 from pynnbind.spaun.handwriting import digits, likeness
@@ -87,7 +87,6 @@ parser.add_argument("measure", choices=MEASURES)
 parser.add_argument("--seed", type=int, default=100, help="of the first network")
 parser.add_argument("--networks", type=int, default=1)
 args = parser.parse_args()
-backends.claim_process()
 scores = defaultdict(list)
 for seed in range(args.seed, args.seed + args.networks):
     for name, score in MEASURES[args.measure](seed, np.random.default_rng(seed)):

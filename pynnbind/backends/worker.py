@@ -14,6 +14,7 @@ import traceback
 import weakref
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from time import perf_counter
 from typing import Any
 
 from pynnbind.backends import mpi, nest_kernel
@@ -22,6 +23,8 @@ from pynnbind.errors import InconclusiveError, InputError, PynnbindError
 
 MOST_IDLE = 4  # workers kept for later runs
 LARGEST_KEPT = 2_000_000  # cells and synapses; only a process that ends gives all its memory back
+# NEST gets slower with each network that a process has held, by half after some dozen large ones.
+LONGEST_SERVICE = 10.0  # s of work, beside which starting another worker costs little
 _SERVE = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     f"from {__name__} import serve; serve(int(sys.argv[2]))"
@@ -90,6 +93,7 @@ class Worker:
             )
         ours.setblocking(True)  # whatever socket.setdefaulttimeout says
         self.connection, self.reusable = Connection(ours.detach()), True
+        self._served = 0.0  # s
         self.end = weakref.finalize(self, _end, self._process, self.connection)
         _workers.add(self)
 
@@ -98,6 +102,7 @@ class Worker:
         return self.end.alive and self._process.poll() is None
 
     def call(self, method: str, *args: Any) -> Any:
+        began = perf_counter()
         try:
             self.connection.send((method, args))
             failed, value = self.connection.recv()
@@ -110,6 +115,8 @@ class Worker:
         except BaseException:  # Ctrl-C
             self.end()
             raise
+        self._served += perf_counter() - began
+        self.reusable &= self._served < LONGEST_SERVICE
         if failed:
             self.reusable &= isinstance(value, PynnbindError)
             raise value

@@ -3,7 +3,7 @@ import os
 import pytest
 
 import pynnbind
-from pynnbind.backends import threads
+from pynnbind.backends import threads, worker
 
 
 @pytest.fixture
@@ -26,3 +26,14 @@ def test_cores_that_others_use_are_not_free(eight_cores, monkeypatch, tmp_path, 
     monkeypatch.setattr(threads, "LOAD", tmp_path / "loadavg")
     threads.LOAD.write_text(f"0.52 7.10 0.33 {running}/412 9876\n")
     assert threads.free_cores() == free
+
+
+def test_a_worker_is_replaced_after_long_service(monkeypatch):
+    monkeypatch.setattr(worker, "_claimed", False)
+    monkeypatch.setattr(worker, "_idle", [])
+    network = pynnbind.build(pynnbind.parse("p(a)."), "p(X)")
+    pynnbind.run(network)
+    (used,) = worker._idle
+    monkeypatch.setattr(worker, "LONGEST_SERVICE", 0)
+    assert pynnbind.decode(pynnbind.run(network).block)[0].true == (("a",),)
+    assert not used.alive
