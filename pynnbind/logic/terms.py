@@ -95,12 +95,20 @@ class Aggregate:
         return f"aggregate_all({wanted}, ({show_body(self.body)}), {_show(self.result)})"
 
 
+_OPPOSITES = {"=": "\\=", "=:=": "=\\="}
+
+
 @dataclass(frozen=True)
 class Not:
     body: "Body"
 
     def __str__(self) -> str:
-        return f"\\+ {self.body[0]}" if len(self.body) == 1 else f"\\+ ({show_body(self.body)})"
+        match self.body:
+            case (Compare(op, args) | Arithmetic(op, args),) if op in _OPPOSITES:
+                return _relation(_OPPOSITES[op], args)
+            case (goal,):
+                return f"\\+ {goal}"
+        return f"\\+ ({show_body(self.body)})"
 
 
 @dataclass(frozen=True)

@@ -75,3 +75,9 @@ def test_no_proof_is_found_without_the_fact_cells():
 def test_terms_have_no_shortest_proofs():
     with pytest.raises(CapacityError, match="use --why"):
         ask(parse("p([a])."), "p([X])", why="shortest")
+
+
+def test_an_inequality_is_shown_as_it_is_written():
+    rule = "s(X, Y) :- p(X), p(Y), X \\= Y."
+    (answer,) = pynnbind.ask(pynnbind.parse(f"p(a). p(b).\n{rule}"), "s(a, b)", why=True)
+    assert answer.why[-1].startswith(rule)
