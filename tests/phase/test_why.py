@@ -79,5 +79,5 @@ def test_terms_have_no_shortest_proofs():
 
 def test_an_inequality_is_shown_as_it_is_written():
     rule = "s(X, Y) :- p(X), p(Y), X \\= Y."
-    (answer,) = pynnbind.ask(pynnbind.parse(f"p(a). p(b).\n{rule}"), "s(a, b)", why=True)
+    (answer,) = ask(parse(f"p(a). p(b).\n{rule}"), "s(a, b)", why=True)
     assert answer.why[-1].startswith(rule)
