@@ -17,7 +17,7 @@ from pynnbind.mechanisms.phase.compiler.rules import FACTS, Call, Clause, Flatte
 
 VALUE = "value"  # an operator that marks the variable of a minimum or maximum
 COUNTED = ("count", "or")  # the tags of relations whose every solution may be counted
-LONGEST_UNROLLED = 20  # items of a list whose length is written
+LONGEST_UNROLLED = 12  # items of a list whose length is written; each widens the tables
 FEWEST_ALIKE = 3  # clauses that differ only in constants; so many become one, with facts
 
 

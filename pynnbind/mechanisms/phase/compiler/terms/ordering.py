@@ -23,6 +23,7 @@ from pynnbind.mechanisms.phase.compiler.rules import (
 )
 from pynnbind.mechanisms.phase.compiler.terms.clauses import (
     COUNTED,
+    LONGEST_UNROLLED,
     VALUE,
     Aggregation,
     is_ground,
@@ -184,7 +185,7 @@ class Draft:
         plain = self._call(call, call, place)
         bound = {term for term in self.origins if isinstance(term, Var)}
         # A known length ends a recursion that builds the list, even round a cycle of facts.
-        lists = (_is_closed_list(call.args[i]) for i in plain.verdict.built)
+        lists = (_is_short_list(call.args[i]) for i in plain.verdict.built)
         measured = plain.verdict.roams and any(lists)
         doubtful = measured or (plain.verdict.risk and not self._has(*call.args))
         if not (doubtful and (shaped := self.modes.shaped(call, bound, self.lone))):
@@ -276,9 +277,9 @@ class Draft:
         return replace(self, verdict=self.verdict | verdict)
 
 
-def _is_closed_list(term: Nested) -> bool:
+def _is_short_list(term: Nested) -> bool:
     items, tail = elements(term)
-    return bool(items) and tail == NIL
+    return tail == NIL and 0 < len(items) <= LONGEST_UNROLLED
 
 
 def _hazard(call: Call) -> tuple[bool, bool]:
