@@ -164,7 +164,9 @@ class _Circuit:
             stop = self._patch.cells("stop", [self._names[node]], stops=True)
             self._patch.connect(self._principals[node], stop, SURELY, CYCLE + EXCITED)
             baskets = self._baskets[self._nodes.phases[node]]
-            self._patch.connect(baskets, stop, WIPE, CYCLE / 2, inhibitory=True)
+            # After a volley has fired it, and before the assembly's spontaneous spikes arrive.
+            wiped = CYCLE + EXCITED + PRINCIPALS_WIPED + IDLE[0] - 1
+            self._patch.connect(baskets, stop, WIPE, wiped - BASKETS, inhibitory=True)
 
     def _add_stimuli(self) -> None:
         net, stimuli = self._patch.net, self._nodes.stimuli

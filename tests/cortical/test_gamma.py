@@ -177,3 +177,12 @@ def test_what_cannot_work_is_refused_with_the_reason():
 def test_programs_give_the_answers_of_ideal_cells(model, file, queries):
     found = pynnbind.ask(MODELS / file, queries, model=model, cells="cortical", seed=502)
     assert str(found) == str(pynnbind.ask(MODELS / file, queries, model=model))
+
+
+def test_spontaneous_spikes_do_not_end_the_run():
+    net = pynnbind.Builder()
+    start, done = net.sources("stimulus", "start"), gates.layer(net, "control", "done", stops=True)
+    net.stimulate(start, 500)
+    gates.link(net, start, done, gates.SURE)
+    run = pynnbind.run(on_cortical_cells(net.freeze(600), Tissue(spontaneous=6), seed=3))
+    assert run.stopped and run.simulated_ms > 500 * gamma.STRETCH
