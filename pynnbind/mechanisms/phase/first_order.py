@@ -40,7 +40,7 @@ SUSPECT = (
 )
 # Unless the user sets a time limit, these end an endless program within a minute.
 MOST_PAIRS = 4_000_000  # of a constant and an argument of a free row
-PATIENCE = 40  # s of simulating
+PATIENCE = 40  # s of building and simulating
 DEEPEST = 2000  # of a written term; each part is named by its text
 
 
