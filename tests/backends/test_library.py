@@ -41,4 +41,4 @@ def test_a_script_writes_a_job_that_maps(script, monkeypatch, tmp_path):
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
 @pytest.mark.needs("spynnaker")
 def test_a_program_maps(program):
-    assert maps(pynnbind.build(program))
+    assert maps(pynnbind.build(program, backend="spinnaker"))
