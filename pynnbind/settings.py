@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Label = str | tuple[str, str]
 Function = TypeVar("Function", bound=Callable[..., Any])
 RECORDABLE = ("spikes", "v", "weights")
-PATIENCE = 120  # s of simulating, after which a question without a time limit is given up
+PATIENCE = 120  # s of work, after which a question without a time limit is given up
 MOST_SAMPLES = 50_000_000  # of recorded potentials, which take about 100 bytes each to collect
 
 

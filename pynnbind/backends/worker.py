@@ -23,7 +23,7 @@ from pynnbind.errors import InconclusiveError, InputError, PynnbindError
 
 MOST_IDLE = 4  # workers kept for later runs
 LARGEST_KEPT = 2_000_000  # cells and synapses; only a process that ends gives all its memory back
-# NEST gets slower with each network that a process has held, by half after some dozen large ones.
+# NEST gets slower with each network that a process has held, twofold after a dozen large ones.
 LONGEST_SERVICE = 10.0  # s of work, beside which starting another worker costs little
 _SERVE = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "

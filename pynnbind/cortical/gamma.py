@@ -35,6 +35,8 @@ PULSED = -1.0
 PRINCIPALS_WIPED = 1.5
 LOCAL_DELAY = 4.0
 IDLE = (3.5, 5.5)  # ms after a wipe in which a cell's spontaneous spikes do no harm
+# A stop cell has fired by now if there was a volley, and the spontaneous spikes are 1 ms away.
+STOP_WIPED = CYCLE + EXCITED + PRINCIPALS_WIPED + IDLE[0] - 1
 
 # Conductances in µS, summed over a volley.
 UNIT = 0.0497  # takes the average cell to its threshold
@@ -164,9 +166,7 @@ class _Circuit:
             stop = self._patch.cells("stop", [self._names[node]], stops=True)
             self._patch.connect(self._principals[node], stop, SURELY, CYCLE + EXCITED)
             baskets = self._baskets[self._nodes.phases[node]]
-            # After a volley has fired it, and before the assembly's spontaneous spikes arrive.
-            wiped = CYCLE + EXCITED + PRINCIPALS_WIPED + IDLE[0] - 1
-            self._patch.connect(baskets, stop, WIPE, wiped - BASKETS, inhibitory=True)
+            self._patch.connect(baskets, stop, WIPE, STOP_WIPED - BASKETS, inhibitory=True)
 
     def _add_stimuli(self) -> None:
         net, stimuli = self._patch.net, self._nodes.stimuli
